@@ -1,0 +1,1 @@
+"""Paragraph vectors and word vectors."""
