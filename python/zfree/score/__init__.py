@@ -1,0 +1,1 @@
+"""Score matching for exponential families."""
