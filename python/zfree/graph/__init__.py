@@ -1,0 +1,1 @@
+"""Sparse pairwise graphical models, by score matching with an L1 penalty."""
