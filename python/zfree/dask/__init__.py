@@ -1,0 +1,1 @@
+"""Fitting and inference on a Dask cluster. Estimators import it when they need it."""
