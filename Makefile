@@ -21,7 +21,7 @@ lint: .venv/dev
 
 # make bench DATA=folder [SUITES="names"]. OpenBLAS is left to pick its own best kernels.
 bench: .venv/dev
-	$(BIN)/pip install --quiet fasttext # A peer that takes a minute to compile.
+	$(BIN)/pip install --quiet fasttext onnxruntime 'tokenizers>=1' huggingface_hub # The peers.
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m bench $(DATA) $(SUITES)
 
 test-install test-oldest: .venv/tools
