@@ -1,38 +1,23 @@
-import json
-from pathlib import Path
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from zfree import ScoreGraph, domains, families
+from tests.references import GRAPHS, genscore_model, read
+from zfree import ScoreGraph, families
 
 pytestmark = pytest.mark.kernel
 
-FOLDER = Path(__file__).with_name("reference")
-GENSCORE = sorted(path.stem for path in FOLDER.glob("*.json") if path.stem != "torus")
-
-
-def read(name):
-    case = json.loads((FOLDER / f"{name}.json").read_text())
-    return case, np.loadtxt(FOLDER / case["data"], delimiter=",", skiprows=1)
+GENSCORE = sorted(path.stem for path in GRAPHS.glob("*.json") if path.stem != "torus")
 
 
 def graph_for(case, **settings):
-    weight = {"power": case.get("h_power"), "cap": case.get("h_cap", np.inf)}
-    domain = {
-        "R": domains.Real(),
-        "R+": domains.Positive(**weight),
-        "box": domains.Box(-1, 2, **weight),
-    }[case["domain"]]
-    family = families.Power(case["a"], case["b"], linear=not case["eta_fixed_at_zero"])
     ridge = case["diagonal_multiplier"] - 1
-    return ScoreGraph(family, domain, standardize=False, ridge=ridge, **settings)
+    return ScoreGraph(*genscore_model(case), standardize=False, ridge=ridge, **settings)
 
 
 @pytest.mark.parametrize("name", GENSCORE)
 def test_fits_equal_genscores(name):
-    case, X = read(name)
+    case, X = read(name, GRAPHS)
     for fit in case["fits"]:
         alpha = fit["lambda_K"]
         graph = graph_for(case, alpha=alpha, linear_penalty=fit["lambda_eta"] / (alpha or 1)).fit(X)
@@ -43,7 +28,7 @@ def test_fits_equal_genscores(name):
 
 @pytest.mark.parametrize("name", [name for name in GENSCORE if "penalised" not in name])
 def test_path_starts_at_genscores_largest_alpha(name):
-    case, X = read(name)
+    case, X = read(name, GRAPHS)
     [graph] = graph_for(case).path(X, 1)
     assert graph.alpha == pytest.approx(case["lambda_max"], abs=2e-8)
     assert len(graph.edges_) == 0
@@ -51,7 +36,7 @@ def test_path_starts_at_genscores_largest_alpha(name):
 
 @pytest.mark.parametrize("name", [name for name in GENSCORE if "centered" in name])
 def test_objective_and_ebic_equal_genscores(name):
-    case, X = read(name)
+    case, X = read(name, GRAPHS)
     for fit in case["fits"]:
         graph = graph_for(case, alpha=fit["lambda_K"]).fit(X)
         assert graph.objective_ == pytest.approx(fit["objective"], abs=1e-9)
@@ -61,7 +46,7 @@ def test_objective_and_ebic_equal_genscores(name):
 
 
 def test_unpenalised_torus_graph_equals_pytgs():
-    case, X = read("torus")
+    case, X = read("torus", GRAPHS)
     graph = ScoreGraph(families.TorusGraph(), alpha=0).fit(X)
     edges = np.sort(graph.edges_, order=["source", "target"])
     fields = ["cos_difference", "sin_difference", "cos_sum", "sin_sum"]
