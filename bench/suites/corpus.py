@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 from gensim.models import Doc2Vec, KeyedVectors
 
-from bench.harness import THREADS, Row, compare, duration, seconds, times
+from bench.harness import THREADS, Row, compare, duration, seconds, tenfold
 from bench.texts import reviews, write_lines
 from zfree import Corpus, Vectors, load
 from zfree.io.numbers import read_numbers
@@ -98,7 +98,8 @@ def _growth(texts: list[str], folder: Path) -> Iterator[Row]:
         return partial(Corpus, documents, n_jobs=THREADS)
 
     def read(name: str, header: str, rows: list[str]) -> partial:
-        return partial(Corpus.read, write_lines(folder / name, [header, *rows]), n_jobs=THREADS)
+        path = Path(tempfile.mkdtemp(dir=folder), name)  # Both sizes exist at once.
+        return partial(Corpus.read, write_lines(path, [header, *rows]), n_jobs=THREADS)
 
     def save_and_load(corpus: Corpus) -> None:
         corpus.save(folder / "saved")
@@ -114,14 +115,7 @@ def _growth(texts: list[str], folder: Path) -> Iterator[Row]:
         ("JSON Lines", lambda n: read("g.jsonl", "", ['{"text": "a b"}'] * 20_000 * n)),
         ("corpus, saved and loaded", lambda n: partial(save_and_load, Corpus(texts[: 10_000 * n]))),
     ]:
-        small, large = (_median(make(n)) for n in (1, 10))
-        yield Row(
-            f"Ten times the {work}",
-            f"{duration(small)} to {duration(large)}",
-            "",
-            times(large / small),
-            "about 10×",
-        )
+        yield tenfold(f"Growth, {work}", make, 1)
 
 
 def _median(action: partial) -> float:
